@@ -46,6 +46,10 @@ class ColumnFiller {
     static_cast<T*>(values_)[row] = value;
     states_[row] = State::kValue;
   }
+  template <typename T>
+  T Get(size_t row) const {
+    return static_cast<const T*>(values_)[row];
+  }
   // Does not copy a long `text`, which must lie in the buffer or come from Keep.
   void SetString(size_t row, std::string_view text) {
     std::construct_at(static_cast<StringView*>(values_) + row, text);

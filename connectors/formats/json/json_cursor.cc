@@ -6,6 +6,7 @@
 
 #include <utf8proc.h>
 
+#include "connectors/formats/json/plain_json.h"
 #include "runtime/base/error.h"
 #include "runtime/base/message_text.h"
 
@@ -15,6 +16,19 @@ namespace {
 // The letters that may follow a backslash, and the characters that they stand for.
 constexpr std::string_view kJsonEscapeLetters = "\"\\bfnrt/";
 constexpr std::string_view kJsonEscapedCharacters = "\"\\\b\f\n\r\t/";
+
+bool IsJsonPunctuation(char c) {
+  return c == ',' || c == ':' || c == '{' || c == '}' || c == '[' || c == ']';
+}
+
+// The first quote or backslash. If there is none before `end`, some place from `end` on.
+const char* FindQuoteOrBackslash(const char* text, const char* end) {
+  for (; text < end; text += ByteRun::kSize) {
+    const ByteRun run(text);
+    if (const uint32_t stops = run.Equal('"') | run.Equal('\\')) return text + std::countr_zero(stops);
+  }
+  return text;
+}
 
 bool IsJsonNumber(std::string_view text) {
   const auto skip_one_of = [&](char a, char b) {
@@ -83,24 +97,42 @@ void AppendWithNeededEscapes(std::string_view text, std::string& out) {
 
 }  // namespace
 
-void JsonKeyPattern::Assign(std::string_view text) {
-  const size_t head_size = std::min(text.size(), kHeadSize);
-  mask_ = {};
-  std::memset(mask_.data(), 0xFF, head_size);
-  std::memcpy(head_.data(), text.data(), head_size);
-  size_ = text.size();
-  tail_ = text.substr(head_size);
-}
-
 std::string_view JsonCursor::TakeLiteral() {
-  if (done()) Fail("a value");
-  const std::string_view token = TakeUnchecked();
-  if (IsJsonNumber(token) || token == "true" || token == "false" || token == "null") return token;
-  --next_;
-  Fail("a value");
+  const auto ends_token = [](char c) { return IsJsonPunctuation(c) || IsBlank(c) || c == '"'; };
+  const std::string_view token(next_, std::find_if(next_, end_, ends_token));
+  if (!IsJsonNumber(token) && token != "true" && token != "false" && token != "null") Fail("a value");
+  MoveTo(token.end());
+  return token;
 }
 
-std::string_view JsonCursor::Unescape(std::string_view string) {
+// As in Flink, a string may hold raw tabs and the like.
+JsonCursor::String JsonCursor::TakeString() {
+  const char* const first = next_ + 1;
+  bool has_escapes = false;
+  for (const char* at = first;;) {
+    at = is_utf8_ ? FindQuoteOrBackslash(at, end_) : FindEndOfPlainText(at, end_);
+    if (at >= end_) throw BadRecord("malformed JSON: a string is not closed");
+    if (*at == '"') {
+      MoveTo(at + 1);
+      return {{first, at}, has_escapes};
+    }
+    if (*at == '\\') {
+      has_escapes = true;
+      at += 2;
+    } else if (is_utf8_ = IsUtf8({begin_, end_}); !is_utf8_) {
+      throw BadRecord("{}", kNotUtf8);
+    }
+  }
+}
+
+JsonCursor::String JsonCursor::TakeKey() {
+  if (Peek() != '"') Fail("a key in double quotes");
+  const String key = TakeString();
+  if (!Take(':')) Fail("':'");
+  return key;
+}
+
+std::string_view JsonCursor::ReplaceEscapes(std::string_view string) {
   unescaped_.clear();
   while (true) {
     const size_t backslash = string.find('\\');
@@ -108,37 +140,40 @@ std::string_view JsonCursor::Unescape(std::string_view string) {
     if (backslash == std::string_view::npos) return unescaped_;
     string.remove_prefix(backslash);
     const size_t size = AppendUnescaped(string, unescaped_);
-    if (size == 0) FailAt(string.data() - base_, R"(an escape such as \\, \n or \u00e9)");
+    if (size == 0) FailAt(string.data(), R"(an escape such as \\, \n or \u00e9)");
     string.remove_prefix(size);
   }
 }
 
-void JsonCursor::SkipOtherValue(int depth) {
+void JsonCursor::SkipValue(int depth) {
   const char opener = Peek();
   if (opener != '{' && opener != '[') {
-    TakeLiteral();
+    opener == '"' ? Unescape(TakeString()) : TakeLiteral();
     return;
   }
   if (depth >= kMaxJsonDepth) throw BadRecord("JSON may be nested at most {} levels deep", kMaxJsonDepth);
   const char closer = opener == '{' ? '}' : ']';
   for (bool first = true; NextItem(first, closer); first = false) {
-    if (opener == '{') CheckEscapes(TakeKey());
+    if (opener == '{') Unescape(TakeKey());
     SkipValue(depth + 1);
   }
 }
 
 std::string JsonCursor::TakeCompactValue(int depth) {
-  const uint32_t* start = next_;
+  const char* const start = next_;
   SkipValue(depth);
-  const uint32_t* end = next_;
+  const char* const end = next_;
   std::string compact;
-  for (Rewind(start); next_ != end;) {
-    if (Peek() == '"') {
+  for (MoveTo(start); next_ != end;) {
+    if (const char first = Peek(); first == '"') {
       compact += '"';
       AppendWithNeededEscapes(Unescape(TakeString()), compact);
       compact += '"';
+    } else if (IsJsonPunctuation(first)) {
+      compact += first;
+      Take(first);
     } else {
-      compact += TakeUnchecked();
+      compact += TakeLiteral();
     }
   }
   return compact;
@@ -146,12 +181,13 @@ std::string JsonCursor::TakeCompactValue(int depth) {
 
 void JsonCursor::Fail(std::string_view expected) const {
   if (done()) throw BadRecord("malformed JSON: the record ends where {} should follow", expected);
-  FailAt(*next_, expected);
+  FailAt(next_, expected);
 }
 
-void JsonCursor::FailAt(size_t offset, std::string_view expected) const {
-  const std::string_view before(base_ + begin_, base_ + offset);
-  const std::string_view after(base_ + offset, base_ + end_);
+void JsonCursor::FailAt(const char* place, std::string_view expected) const {
+  if (!IsUtf8({begin_, end_})) throw BadRecord("{}", kNotUtf8);
+  const std::string_view before(begin_, place);
+  const std::string_view after(place, end_);
   const auto line = std::ranges::count(before, '\n') + 1;
   const auto character = std::ranges::count_if(before.substr(before.rfind('\n') + 1),
                                                [](char byte) { return (byte & 0xC0) != 0x80; }) +

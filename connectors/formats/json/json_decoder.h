@@ -2,7 +2,6 @@
 
 #include "connectors/formats/column_filler.h"
 #include "connectors/formats/decoder.h"
-#include "connectors/formats/json/json_index.h"
 #include "connectors/formats/json/json_value_reader.h"
 
 namespace millrace {
@@ -31,7 +30,6 @@ class JsonDecoder final : public Decoder {
   void ReadObject(JsonCursor& in, Decoded& out);
 
   JsonDecoderOptions options_;
-  JsonIndex index_;
   ColumnFiller rows_;
   JsonValueReader reader_;
 };

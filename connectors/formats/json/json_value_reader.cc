@@ -1,6 +1,5 @@
 #include "connectors/formats/json/json_value_reader.h"
 
-#include <cstring>
 #include <optional>
 
 #include "connectors/formats/text_value.h"
@@ -11,25 +10,8 @@
 namespace millrace {
 namespace {
 
-// The value of 1 to 8 digits, or -1 if they are not all digits. Loads 8 bytes, and has no loop whose length
-// the processor would have to guess.
-int64_t ParseUpToEightDigits(const char* text, size_t size) {
-  uint64_t word = 0;
-  std::memcpy(&word, text, sizeof word);
-  word = (word ^ 0x3030'3030'3030'3030) << (64 - 8 * size);
-  if ((((word + 0x7676'7676'7676'7676) | word) & 0x8080'8080'8080'8080) != 0) return -1;
-  word = (word * 10 + (word >> 8)) & 0x00FF'00FF'00FF'00FF;
-  word = (word * 100 + (word >> 16)) & 0x0000'FFFF'0000'FFFF;
-  return static_cast<uint32_t>(word * 10'000 + (word >> 32));
-}
-
-// The value of a token of at most 16 digits, or -1 for any other.
-int64_t ParsePlainJsonInteger(std::string_view token) {
-  if (token.size() > 16 || (token.size() > 1 && token.front() == '0')) return -1;
-  if (token.size() <= 8) return ParseUpToEightDigits(token.data(), token.size());
-  const int64_t high = ParseUpToEightDigits(token.data(), token.size() - 8);
-  const int64_t low = ParseUpToEightDigits(token.data() + token.size() - 8, 8);
-  return (high | low) < 0 ? -1 : high * 100'000'000 + low;
+bool EndsJsonMember(const char* place, const char* end) {
+  return place < end && (*place == ',' || *place == '}');
 }
 
 // JSON has one kind of number, so 1e3 and 1000.000 are integers too.
@@ -54,6 +36,8 @@ JsonValueReader::JsonValueReader(ColumnFiller& column, std::string path, int dep
     max_integer_ = type.max_integer();
   } else if (type.is_text()) {
     kind_ = Kind::kText;
+  } else if (type.id() == TypeId::kTimestamp && type.layout() == Layout::kInt64 && type.precision() >= 3) {
+    kind_ = Kind::kTimestampInMicros;
   } else if (type.id() == TypeId::kRow) {
     kind_ = Kind::kRow;
     for (size_t i = 0; i < type.fields().size(); ++i) {
@@ -79,31 +63,46 @@ void JsonValueReader::AddChild(ColumnFiller& column, std::string path) {
       std::make_unique<JsonValueReader>(column, std::move(path), depth_ + 1, fail_on_missing_field_));
 }
 
-void JsonValueReader::Read(JsonCursor& in, size_t row, Decoded& out) {
-  if (!TryReadPlain(in, row)) ReadAny(in, row, out);
-}
-
-[[gnu::always_inline]] inline bool JsonValueReader::TryReadPlain(JsonCursor& in, size_t row) {
-  if (in.TakeNull()) {
-    column_.SetNull(row);
+[[gnu::always_inline]] inline bool JsonValueReader::SetPlainText(std::string_view text, size_t row) {
+  if (kind_ == Kind::kText) {
+    column_.SetString(row, text);
     return true;
   }
-  const uint32_t* start = in.position();
-  if (kind_ == Kind::kInteger && !in.done()) {
-    const int64_t value = ParsePlainJsonInteger(in.TakeUnchecked());
-    if (value >= 0 && value <= max_integer_) {
-      column_.Set<int64_t>(row, value);
-      return true;
-    }
-  } else if (in.Peek() == '"') {
-    const std::string_view text = in.TakeString();
-    if (!in.HasEscapes(text) && SetFromText(text, column_, row)) return true;
+  if (kind_ != Kind::kTimestampInMicros) return SetParsedText(text, column_, row);
+  if (const std::optional<int64_t> time = recent_minute_.Read(text)) {
+    column_.Set<int64_t>(row, *time);
+    return true;
   }
-  in.Rewind(start);
-  return false;
+  if (!SetParsedText(text, column_, row)) return false;
+  recent_minute_.Remember(text, column_.Get<int64_t>(row));
+  return true;
 }
 
-void JsonValueReader::ReadAny(JsonCursor& in, size_t row, Decoded& out) {
+[[gnu::always_inline]] inline const char* JsonValueReader::TryReadPlain(JsonValueReader* reader,
+                                                                        const char* value, const char* end,
+                                                                        size_t row) {
+  if (*value == '"') {
+    const char* const stop = FindEndOfPlainText(value + 1, end);
+    if (!EndsJsonMember(stop + 1, end) || *stop != '"') return nullptr;
+    return reader == nullptr || reader->SetPlainText({value + 1, stop}, row) ? stop + 1 : nullptr;
+  }
+  if (constexpr std::string_view kNull = "null"; std::string_view(value, kNull.size()) == kNull) {
+    if (!EndsJsonMember(value + kNull.size(), end)) return nullptr;
+    if (reader != nullptr) reader->column_.SetNull(row);
+    return value + kNull.size();
+  }
+  const LeadingDigits digits(value);
+  if (!digits.is_number() || !EndsJsonMember(value + digits.count(), end)) return nullptr;
+  if (reader != nullptr) {
+    const int64_t number = digits.value();
+    if (reader->kind_ != Kind::kInteger || number > reader->max_integer_) return nullptr;
+    reader->column_.Set<int64_t>(row, number);
+  }
+  return value + digits.count();
+}
+
+void JsonValueReader::Read(JsonCursor& in, size_t row, Decoded& out) {
+  if (in.TakeNull()) return column_.SetNull(row);
   const char first = in.Peek();
   if (kind_ == Kind::kRow && first == '{') return ReadRow(in, row, out);
   if (kind_ == Kind::kArray && first == '[') return ReadArray(in, row, out);
@@ -114,9 +113,9 @@ void JsonValueReader::ReadAny(JsonCursor& in, size_t row, Decoded& out) {
 void JsonValueReader::ReadScalar(JsonCursor& in, size_t row, Decoded& out) {
   const char first = in.Peek();
   if (first == '"') {
-    std::string_view text = in.TakeString();
-    if (in.HasEscapes(text))
-      text = kind_ == Kind::kText ? column_.Keep(in.Unescape(text)) : in.Unescape(text);
+    const JsonCursor::String string = in.TakeString();
+    std::string_view text = in.Unescape(string);
+    if (string.has_escapes && kind_ == Kind::kText) text = column_.Keep(text);
     if (!SetFromText(text, column_, row)) Refuse(text, row, out);
   } else if (first == '{' || first == '[') {
     const std::string compact = in.TakeCompactValue(depth_);
@@ -131,28 +130,35 @@ void JsonValueReader::ReadScalar(JsonCursor& in, size_t row, Decoded& out) {
 
 void JsonValueReader::ReadRow(JsonCursor& in, size_t row, Decoded& out) {
   column_.SetStruct(row);
+  // While all goes as expected the cursor stays behind, and `at` can stay in a register.
+  const char* at = in.position();
+  const char* const end = in.end();
   for (Key* key = &before_first_key_;;) {
-    if (!in.TakeKeyLike(key->next_pattern)) {
-      const uint32_t* separator = in.position();
+    if (key->next_pattern.Begins(at, end)) {
+      at += key->next_pattern.size();
+    } else {
+      in.MoveTo(at);
       if (!in.NextMember(key == &before_first_key_)) break;
-      LearnNextKey(in, separator, *key);
+      LearnNextKey(in, at, *key);
+      at = in.position();
     }
     key = key->next;
-    if (!key->reader) {
-      in.SkipValue(depth_ + 1);
-    } else if (!key->reader->TryReadPlain(in, row)) {
-      key->reader->ReadAny(in, row, out);
+    if (const char* after = TryReadPlain(key->reader, at, end, row)) {
+      at = after;
+    } else {
+      in.MoveTo(at);
+      key->reader != nullptr ? key->reader->Read(in, row, out) : in.SkipValue(depth_ + 1);
+      at = in.position();
     }
   }
   if (fail_on_missing_field_) CheckAllFieldsGiven(row, out);
 }
 
-void JsonValueReader::LearnNextKey(JsonCursor& in, const uint32_t* separator, Key& previous) {
+void JsonValueReader::LearnNextKey(JsonCursor& in, const char* separator, Key& previous) {
   // Objects that use data as keys must not make the reader grow.
   constexpr size_t kMostUnwantedKeys = 1000;
   constexpr size_t kLongestUnwantedKey = 256;
-  std::string_view name = in.TakeKey();
-  if (in.HasEscapes(name)) name = in.Unescape(name);
+  const std::string_view name = in.Unescape(in.TakeKey());
   if (const auto known = keys_.find(absl::string_view(name.data(), name.size())); known != keys_.end()) {
     previous.next = &known->second;
   } else if (keys_.size() < children_.size() + kMostUnwantedKeys && name.size() <= kLongestUnwantedKey) {
@@ -160,7 +166,7 @@ void JsonValueReader::LearnNextKey(JsonCursor& in, const uint32_t* separator, Ke
   } else {
     previous.next = &any_other_key_;
   }
-  previous.next_pattern.Assign(in.TextSince(separator));
+  previous.next_pattern.Assign({separator, in.position()});
 }
 
 void JsonValueReader::CheckAllFieldsGiven(size_t row, Decoded& out) const {
@@ -185,8 +191,8 @@ void JsonValueReader::ReadMap(JsonCursor& in, size_t row, Decoded& out) {
   const size_t offset = entries.size();
   map_entries_.clear();
   for (bool first = true; in.NextMember(first); first = false) {
-    std::string_view key = in.TakeKey();
-    if (in.HasEscapes(key)) key = keys.Keep(in.Unescape(key));
+    const JsonCursor::String string = in.TakeKey();
+    const std::string_view key = string.has_escapes ? keys.Keep(in.Unescape(string)) : string.raw;
     const auto [entry, is_new] = map_entries_.try_emplace(key, entries.size());
     if (is_new) keys.SetString(entries.AddStruct(), key);
     children_[0]->Read(in, entry->second, out);

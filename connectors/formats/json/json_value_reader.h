@@ -10,6 +10,8 @@
 #include "connectors/formats/column_filler.h"
 #include "connectors/formats/decoder.h"
 #include "connectors/formats/json/json_cursor.h"
+#include "connectors/formats/json/plain_json.h"
+#include "connectors/formats/recent_minute.h"
 
 namespace millrace {
 
@@ -21,9 +23,11 @@ class JsonValueReader {
 
   // Takes one value. One of the wrong type is reported to `out` and gives NULL; malformed JSON throws.
   void Read(JsonCursor& in, size_t row, Decoded& out);
+  // The same for a ROW, at its '{'.
+  void ReadRow(JsonCursor& in, size_t row, Decoded& out);
 
  private:
-  enum class Kind { kInteger, kText, kOtherScalar, kRow, kArray, kMap };
+  enum class Kind { kInteger, kText, kTimestampInMicros, kOtherScalar, kRow, kArray, kMap };
 
   // A key of a ROW's objects. Producers seldom change their order of keys, so each remembers the one that
   // came after it last time, and most keys are recognised by one comparison.
@@ -34,13 +38,13 @@ class JsonValueReader {
   };
 
   void AddChild(ColumnFiller& column, std::string path);
-  // Takes the commonest values, and no others: null, a short run of digits, a valid string without escapes.
-  bool TryReadPlain(JsonCursor& in, size_t row);
-  void ReadAny(JsonCursor& in, size_t row, Decoded& out);
+  // Takes the commonest values of a member, and no others: null, a short run of digits, or ASCII text without
+  // escapes. Returns the ',' or '}' after it, or else null. Without a reader it only checks the value.
+  static const char* TryReadPlain(JsonValueReader* reader, const char* value, const char* end, size_t row);
+  bool SetPlainText(std::string_view text, size_t row);
   void ReadScalar(JsonCursor& in, size_t row, Decoded& out);
-  void ReadRow(JsonCursor& in, size_t row, Decoded& out);
   // Takes the key after `previous` the slow way, and remembers it.
-  void LearnNextKey(JsonCursor& in, const uint32_t* separator, Key& previous);
+  void LearnNextKey(JsonCursor& in, const char* separator, Key& previous);
   void CheckAllFieldsGiven(size_t row, Decoded& out) const;
   void ReadArray(JsonCursor& in, size_t row, Decoded& out);
   void ReadMap(JsonCursor& in, size_t row, Decoded& out);
@@ -49,6 +53,7 @@ class JsonValueReader {
   ColumnFiller& column_;
   Kind kind_ = Kind::kOtherScalar;
   int64_t max_integer_ = 0;
+  RecentMinute recent_minute_;
   int depth_;
   bool fail_on_missing_field_;
   std::string path_;
