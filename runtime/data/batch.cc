@@ -27,7 +27,7 @@ Batch Batch::Take(RowIndexes rows) const {
 
 void BatchBuilder::MakeColumns() {
   if (!columns_.empty()) return;
-  for (const Field& field : row_type_.fields()) columns_.push_back(Column::Make(field.type));
+  for (const Field& field : row_type_.fields()) columns_.push_back(Column::Make(field.type, last_size_));
 }
 
 void BatchBuilder::Append(const Batch& source, RowIndexes rows) {
@@ -48,6 +48,7 @@ void BatchBuilder::Append(const Batch& source) {
 
 Batch BatchBuilder::Finish() {
   MakeColumns();
+  last_size_ = size_;
   Batch batch{std::exchange(size_, 0), {columns_.begin(), columns_.end()}, std::exchange(kinds_, {})};
   columns_.clear();
   return batch;

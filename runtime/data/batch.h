@@ -43,6 +43,7 @@ class BatchBuilder {
 
   Type row_type_;
   size_t size_ = 0;
+  size_t last_size_ = 0;  // The next batch is likely to need as much room.
   std::vector<std::shared_ptr<Column>> columns_;
   std::vector<RowKind> kinds_;
 };

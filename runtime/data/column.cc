@@ -18,6 +18,7 @@ template <typename T>
 void GatherSlots(const Column& source, RowIndexes rows, void* target) {
   const T* from = source.values<T>().data();
   T* to = static_cast<T*>(target);
+#pragma clang loop unroll_count(4)
   for (const uint32_t row : rows) *to++ = from[row];
 }
 
@@ -113,8 +114,13 @@ ColumnPtr Column::Take(RowIndexes rows) const {
 
 void Column::GatherValidity(const Column& source, RowIndexes rows, size_t first) {
   if (!source.may_have_nulls()) return;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    if (source.IsNull(rows[i])) ClearValidBit(first + i);
+  const std::span<const uint64_t> words = source.validity_;
+  const auto is_null = [words](uint32_t row) {
+    return row / 64 < words.size() && (words[row / 64] >> (row % 64) & 1) == 0;
+  };
+  // A filter often leaves no NULL, and a search is quicker than a loop that may write.
+  for (auto row = std::ranges::find_if(rows, is_null); row != rows.end(); ++row) {
+    if (is_null(*row)) ClearValidBit(first + (row - rows.begin()));
   }
 }
 
@@ -181,9 +187,7 @@ void Column::AppendFrom(const Column& source, RowIndexes rows) {
   GatherValidity(source, rows, first);
 
   if (layout == Layout::kString) {
-    for (StringView& text : mutable_values<StringView>().subspan(first)) {
-      if (!text.is_inline()) text = CopyString(text.view());
-    }
+    OwnStringsFrom(first);
   } else if (layout == Layout::kList) {
     std::vector<uint32_t> elements;
     for (size_t row = first; row < size_; ++row) {
@@ -195,6 +199,17 @@ void Column::AppendFrom(const Column& source, RowIndexes rows) {
       range.offset = children_[0]->size() + start;
     }
     children_[0]->AppendFrom(source.child(0), elements);
+  }
+}
+
+void Column::OwnStringsFrom(size_t first) {
+  const std::span<StringView> strings = mutable_values<StringView>().subspan(first);
+  size_t bytes = 0;
+  for (const StringView& text : strings) bytes += text.is_inline() ? 0 : text.size();
+  if (bytes == 0) return;
+  char* place = AllocateString(bytes);
+  for (StringView& text : strings) {
+    if (!text.is_inline()) text.MoveTo(std::exchange(place, place + text.size()));
   }
 }
 

@@ -104,10 +104,9 @@ class Column {
   // Memory for long strings.
 
   StringView CopyString(std::string_view text) {
-    if (text.size() <= StringView::kInlineSize) return StringView(text);
-    char* copy = AllocateString(text.size());
-    std::memcpy(copy, text.data(), text.size());
-    return StringView({copy, text.size()});
+    StringView copy(text);
+    if (!copy.is_inline()) copy.MoveTo(AllocateString(text.size()));
+    return copy;
   }
   char* AllocateString(size_t size) {
     if (size > heap_free_) GrowHeap(size);
@@ -126,6 +125,7 @@ class Column {
   void GrowHeap(size_t needed);
   void ClearValidBit(size_t row);
   void GatherValidity(const Column& source, RowIndexes rows, size_t first);
+  void OwnStringsFrom(size_t first);
 
   Type type_;
   size_t size_ = 0;

@@ -58,11 +58,21 @@ Progress ExchangeWriter::Process(size_t /*port*/, Batch batch, Output& out) {
     Channel& channel = channels_[index];
     std::vector<uint32_t>& rows = rows_by_channel_[index];
     if (rows.empty()) continue;
-    channel.forming.Append(batch, rows);
-    channel.forming_bytes += rows.size() * row_bytes;
-    rows.clear();
     const size_t full = std::min(context_.batch_rows, RowsInThrottledBatch(LimitOf(channel)));
-    if (channel.forming.size() >= full || channel.forming_bytes >= kExchangeBatchBytes) Seal(channel);
+    const auto is_full = [&](size_t size, size_t bytes) {
+      return size >= full || bytes >= kExchangeBatchBytes;
+    };
+    // Input that is already partitioned by the key goes on without a copy, unless its batches are small.
+    if (rows.size() == batch.size && channel.forming.size() == 0 &&
+        is_full(4 * batch.size, 4 * batch.size * row_bytes)) {
+      channel.ready.emplace_back(batch);
+      Seal(channel);
+    } else {
+      channel.forming.Append(batch, rows);
+      channel.forming_bytes += rows.size() * row_bytes;
+      if (is_full(channel.forming.size(), channel.forming_bytes)) Seal(channel);
+    }
+    rows.clear();
   }
   if (Partitioner::Partials* partials = partitioner_->partials()) AddPartials(*partials);
   return Resume(out);

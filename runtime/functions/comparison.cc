@@ -21,7 +21,10 @@ struct Outcomes {
 
   template <typename T>
   bool Hold(const T& left, const T& right) const {
-    return ((left < right && less) || (left == right && equal) || (left > right && greater)) != negated;
+    // Without branches, which the processor could not foresee.
+    const int holds = (int{left < right} & int{less}) | (int{left == right} & int{equal}) |
+                      (int{left > right} & int{greater});
+    return (holds != 0) != negated;
   }
 };
 

@@ -73,11 +73,7 @@ void Append(char32_t character, std::string& out) {
   out.append(bytes.data(), size);
 }
 
-bool IsAscii(std::string_view bytes) {
-  uint8_t seen = 0;
-  for (const char byte : bytes) seen |= static_cast<uint8_t>(byte);
-  return seen < 0x80;
-}
+bool IsAscii(std::string_view bytes) { return CountBytesBetween(bytes, INT8_MIN, -1) == 0; }
 
 bool IsValid(std::string_view bytes) {
   if (IsAscii(bytes)) return true;

@@ -4,16 +4,15 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/data/byte_run.h"
+
 // SQL counts text in characters, which here are Unicode code points.
 namespace millrace::utf8 {
 
 constexpr bool StartsCharacter(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) != 0x80; }
 
-inline size_t Length(std::string_view text) {
-  size_t length = 0;
-  for (const char byte : text) length += StartsCharacter(byte) ? 1 : 0;
-  return length;
-}
+// The bytes from 0x80 to 0xBF continue a character.
+inline size_t Length(std::string_view text) { return text.size() - CountBytesBetween(text, INT8_MIN, -65); }
 
 // The first or last `count` characters, or all if there are fewer.
 std::string_view Prefix(std::string_view text, size_t count);

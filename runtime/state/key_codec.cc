@@ -6,6 +6,7 @@
 #include <numeric>
 #include <string>
 
+#include "runtime/data/byte_run.h"
 #include "runtime/state/bytes.h"
 
 namespace millrace {
@@ -75,20 +76,12 @@ struct OrderedForm<StringView> {
   static constexpr char kEscape = 1;
 
   static bool IsLow(char byte) { return static_cast<unsigned char>(byte) <= kEscape; }
-  // Finding the least byte takes a few vector instructions, and hardly any text has such a one.
-  static bool NeedsEscapes(std::string_view text) {
-    unsigned char least = UINT8_MAX;
-    for (const char byte : text) least = std::min(least, static_cast<unsigned char>(byte));
-    return least <= kEscape;
-  }
+  static size_t CountLow(std::string_view text) { return CountBytesBetween(text, 0, kEscape); }
 
-  static size_t Size(const StringView& value) {
-    const std::string_view text = value.view();
-    return text.size() + (NeedsEscapes(text) ? std::count_if(text.begin(), text.end(), IsLow) : 0) + 1;
-  }
+  static size_t Size(const StringView& value) { return value.size() + CountLow(value.view()) + 1; }
   static void Write(const StringView& value, char*& to) {
     const std::string_view text = value.view();
-    const size_t copied = value.is_inline() || NeedsEscapes(text) ? 0 : text.copy(to, text.size());
+    const size_t copied = CountLow(text) > 0 ? 0 : text.copy(to, text.size());
     char* next = to + copied;
     for (char byte : text.substr(copied)) {
       if (IsLow(byte)) [[unlikely]] {

@@ -1,5 +1,7 @@
 #include "runtime/state/row_codec.h"
 
+#include <array>
+#include <bit>
 #include <numeric>
 
 #include "runtime/state/bytes.h"
@@ -26,13 +28,16 @@ size_t ReadCount(const char*& from) {
   return mark == kLongCountMark ? ReadRaw<uint32_t>(from) : mark - 1;
 }
 
-// The least of 1, 2, 4, 8 and 16 bytes that holds a value. Copies of a fixed size need no call.
+// Integers are moved as whole words, without a branch on their width. Buffers have this much to spare for it.
+constexpr size_t kRowPadding = sizeof(uint64_t);
+
+// The least of 1, 2, 4, 8 and 16 bytes that holds a value.
 template <typename Integer>
 size_t StoredWidth(Integer value) {
-  if (value == static_cast<int8_t>(value)) return 1;
-  if (value == static_cast<int16_t>(value)) return 2;
-  if (value == static_cast<int32_t>(value)) return 4;
-  return value == static_cast<int64_t>(value) ? 8 : 16;
+  if (value != static_cast<int64_t>(value)) return sizeof(Int128);
+  static constexpr std::array<uint8_t, 8> kWidths = {1, 2, 4, 4, 8, 8, 8, 8};
+  const auto narrow = static_cast<int64_t>(value);
+  return kWidths[std::bit_width(static_cast<uint64_t>(narrow ^ (narrow >> 63)) | 1) / 8];
 }
 
 template <typename T>
@@ -57,18 +62,12 @@ void WriteStored(const T& value, char*& to) {
   } else {
     const size_t width = StoredWidth(value);
     WriteCount(width, to);
-    switch (width) {
-      case 1:
-        return WriteRaw<int8_t>(value, to);
-      case 2:
-        return WriteRaw<int16_t>(value, to);
-      case 4:
-        return WriteRaw<int32_t>(value, to);
-      case 8:
-        return WriteRaw<int64_t>(value, to);
-      default:
-        WriteRaw<Int128>(value, to);
-    }
+    if (width > sizeof(uint64_t)) return WriteRaw<Int128>(value, to);
+    // The bytes beyond its width may be the next row's.
+    const uint64_t own = UINT64_MAX >> (64 - 8 * width);
+    const char* from = to;
+    const uint64_t word = (static_cast<uint64_t>(value) & own) | (ReadRaw<uint64_t>(from) & ~own);
+    std::memcpy(std::exchange(to, to + width), &word, sizeof word);
   }
 }
 
@@ -80,18 +79,10 @@ T ReadStored(const char*& from) {
   } else if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, double>) {
     return ReadRaw<T>(from);
   } else {
-    switch (count) {
-      case 1:
-        return ReadRaw<int8_t>(from);
-      case 2:
-        return ReadRaw<int16_t>(from);
-      case 4:
-        return ReadRaw<int32_t>(from);
-      case 8:
-        return ReadRaw<int64_t>(from);
-      default:
-        return ReadRaw<Int128>(from);
-    }
+    if (count > sizeof(uint64_t)) return ReadRaw<Int128>(from);
+    const char* word = std::exchange(from, from + count);
+    const size_t beyond = 64 - 8 * count;
+    return static_cast<int64_t>(ReadRaw<uint64_t>(word) << beyond) >> beyond;
   }
 }
 
@@ -114,8 +105,9 @@ void AddRowSizes(const Column& column, RowIndexes rows, size_t* sizes) {
   if (!column.type().is_nested()) {
     return VisitScalarLayout(column.type().layout(), [&]<typename T> {
       const std::span<const T> values = column.values<T>();
+      const bool nullable = column.may_have_nulls();
       for (size_t i = 0; i < rows.size(); ++i)
-        sizes[i] += column.IsNull(rows[i]) ? 1 : StoredSize(values[rows[i]]);
+        sizes[i] += nullable && column.IsNull(rows[i]) ? 1 : StoredSize(values[rows[i]]);
     });
   }
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -133,9 +125,10 @@ void WriteRowColumn(const Column& column, RowIndexes rows, char** cursors) {
   if (!column.type().is_nested()) {
     return VisitScalarLayout(column.type().layout(), [&]<typename T> {
       const std::span<const T> values = column.values<T>();
+      const bool nullable = column.may_have_nulls();
       for (size_t i = 0; i < rows.size(); ++i) {
         char* to = cursors[i];
-        column.IsNull(rows[i]) ? WriteRaw(kNullMark, to) : WriteStored(values[rows[i]], to);
+        nullable&& column.IsNull(rows[i]) ? WriteRaw(kNullMark, to) : WriteStored(values[rows[i]], to);
         cursors[i] = to;
       }
     });
@@ -160,8 +153,11 @@ bool SkipNullMark(const char*& from) {
 void ReadRowColumn(std::span<const char*> rows, Column& column) {
   if (!column.type().is_nested()) {
     return VisitScalarLayout(column.type().layout(), [&]<typename T> {
-      for (const char*& row : rows)
-        SkipNullMark(row) ? column.AppendNull() : column.Append<T>(ReadStored<T>(row));
+      for (const char*& row : rows) {
+        const char* from = row;
+        SkipNullMark(from) ? column.AppendNull() : column.Append<T>(ReadStored<T>(from));
+        row = from;
+      }
     });
   }
   const bool is_list = column.type().layout() == Layout::kList;
@@ -188,7 +184,7 @@ void RowEncoder::Encode(std::span<const Column* const> columns, RowIndexes rows)
   starts_.assign(rows.size() + 1, 0);
   for (const Column* column : columns) AddRowSizes(*column, rows, starts_.data() + 1);
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  if (bytes_.size() < starts_.back()) bytes_.resize(starts_.back());
+  if (bytes_.size() < starts_.back() + kRowPadding) bytes_.resize(starts_.back() + kRowPadding);
   cursors_.resize(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) cursors_[i] = bytes_.data() + starts_[i];
   for (const Column* column : columns) WriteRowColumn(*column, rows, cursors_.data());
@@ -198,6 +194,7 @@ RowDecoder::RowDecoder(std::vector<Type> types)
     : types_(std::move(types)), nulls_(types_.size(), kNullMark) {}
 
 std::vector<ColumnPtr> RowDecoder::Finish() {
+  bytes_.append(kRowPadding, 0);
   const auto bytes = std::make_shared<const std::string>(std::exchange(bytes_, {}));
   bytes_.reserve(bytes->size());
   cursors_.clear();

@@ -34,7 +34,10 @@ uint32_t SuffixedKeys::Add(const StateKey& key, std::string_view suffix, uint32_
   if (end > bytes_.size()) bytes_.resize(2 * end);
   std::ranges::copy(suffix, std::ranges::copy(key.bytes, bytes_.data() + start).out);
   starts_.push_back(end);
-  keys_.push_back({key.key_group, hash, {}});
+  // Field by field, since a copy of a fresh key as a whole would stall on its parts.
+  StateKey& added = keys_.emplace_back();
+  added.key_group = key.key_group;
+  added.hash = hash;
   return keys_.size() - 1;
 }
 

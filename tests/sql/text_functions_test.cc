@@ -123,6 +123,10 @@ TEST_CASE("Parts of text") {
     SPLIT('a', CAST(NULL AS STRING)) => NULL
     SPLIT_INDEX('a,b,', ',', 2) =>  :: STRING
     SPLIT_INDEX('a,b', ',', 2) => NULL
+    SPLIT_INDEX('one,two,three,four,five,six,seven,eight', ',', 3) => four
+    SPLIT_INDEX('one,two,three,four,five,six,seven,eight', ',', 7) => eight
+    SPLIT_INDEX('one,two,three,four,five,six,seven,eight', ',', 8) => NULL
+    SPLIT_INDEX('a,a part that is longer than two runs of bytes,c', ',', 1) => a part that is longer than two runs of bytes
     SPLIT_INDEX('a,b', ',', -1) => NULL
     SPLIT_INDEX('', ',', 0) => NULL
     SPLIT_INDEX('a  b', '', 2) => b

@@ -48,14 +48,26 @@ Kernel TrimEndsKernel(TrimmedEnds ends) {
   };
 }
 
-size_t FindSeparator(std::string_view text, std::string_view separator) {
-  return separator.size() == 1 ? text.find(separator.front()) : text.find(separator);
+// Parts are mostly short, so one pass over the text beats a search for each.
+std::optional<std::string_view> SplitIndexAtByte(std::string_view text, char separator, int64_t index) {
+  size_t begin = 0;
+  size_t end = text.size();
+  ScanBytes(
+      text, [=](const ByteRun& run) { return run.Equal(separator); },
+      [&](size_t offset, uint32_t found) {
+        for (; found != 0 && index > 0; found &= found - 1, --index)
+          begin = offset + std::countr_zero(found) + 1;
+        if (found != 0) end = offset + std::countr_zero(found);
+        return found == 0;
+      });
+  return index == 0 ? std::optional(text.substr(begin, end - begin)) : std::nullopt;
 }
 
 std::optional<std::string_view> SplitIndex(std::string_view text, std::string_view separator, int64_t index) {
   if (text.empty() || index < 0) return std::nullopt;
+  if (separator.size() == 1) return SplitIndexAtByte(text, separator.front(), index);
   const auto find = [&] {
-    return separator.empty() ? text.find_first_of(" \t\n\v\f\r") : FindSeparator(text, separator);
+    return separator.empty() ? text.find_first_of(" \t\n\v\f\r") : text.find(separator);
   };
   for (; index > 0; --index) {
     const size_t at = find();
@@ -68,7 +80,7 @@ std::optional<std::string_view> SplitIndex(std::string_view text, std::string_vi
 void AppendSplitParts(std::string_view text, std::string_view separator, Column& parts) {
   for (bool more = !text.empty(); more;) {
     const std::string_view part =
-        separator.empty() ? utf8::Prefix(text, 1) : text.substr(0, FindSeparator(text, separator));
+        separator.empty() ? utf8::Prefix(text, 1) : text.substr(0, text.find(separator));
     parts.AppendString(part);
     more = part.size() < text.size();
     if (more) text.remove_prefix(part.size() + separator.size());

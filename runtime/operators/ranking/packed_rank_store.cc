@@ -140,17 +140,18 @@ class PackedRankStore final : public RankStore {
   void Store(StateHandle partition) {
     size_t size = 0;
     for (const Entry& entry : after_) size += 2 * sizeof(uint32_t) + entry.order.size() + entry.row.size();
-    // Rows that stay are read from the old value, which Write may reuse or free.
-    const bool reads_old_value = std::ranges::any_of(after_, &Entry::former_rank);
-    if (reads_old_value && scratch_.size() < size) scratch_.resize(size);
-    char* to = reads_old_value ? scratch_.data() : table_.Write(partition, size);
+    // Rows that stay are read from the old value, which Write reuses if the size is the same.
+    const bool overlaps =
+        std::ranges::any_of(after_, &Entry::former_rank) && table_.Get(partition).size() == size;
+    if (overlaps && scratch_.size() < size) scratch_.resize(size);
+    char* to = overlaps ? scratch_.data() : table_.Write(partition, size);
     for (const Entry& entry : after_) {
       for (const std::string_view part : {entry.order, entry.row}) {
         WriteRaw(static_cast<uint32_t>(part.size()), to);
         to += part.copy(to, part.size());
       }
     }
-    if (reads_old_value) scratch_.copy(table_.Write(partition, size), size);
+    if (overlaps) scratch_.copy(table_.Write(partition, size), size);
   }
 
   RankRange range_;
