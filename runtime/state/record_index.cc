@@ -12,19 +12,21 @@ constexpr size_t kMinRecordSlots = 16;
 
 RecordIndex::RecordIndex() : slots_(kMinRecordSlots) {}
 
-// A lookup misses the cache twice, at the slot and at the record. Taking each step for many keys lets their
-// misses overlap.
+// A lookup misses the cache twice, at the slot and at the record. Each step runs some keys ahead of the next,
+// so that their misses overlap.
 void RecordIndex::FindAll(std::span<const StateKey> keys, std::span<Record*> found) const {
-  constexpr size_t kStride = 64;
-  for (size_t first = 0; first < keys.size(); first += kStride) {
-    const auto some = keys.subspan(first, std::min(kStride, keys.size() - first));
-    for (const StateKey& key : some) __builtin_prefetch(&slots_[HomeOf(key.hash)]);
-    for (const StateKey& key : some) {
-      size_t slot = HomeOf(key.hash);
-      while (slots_[slot].record != nullptr && slots_[slot].hash != key.hash) slot = NextSlot(slot);
-      if (slots_[slot].record != nullptr) __builtin_prefetch(slots_[slot].record);
+  constexpr size_t kLead = 16;
+  for (size_t step = 0; step < keys.size() + 2 * kLead; ++step) {
+    if (step < keys.size()) Prefetch(keys[step].hash);
+    if (const size_t i = step - kLead; i < keys.size()) {
+      size_t slot = HomeOf(keys[i].hash);
+      while (slots_[slot].record != nullptr && slots_[slot].hash != keys[i].hash) slot = NextSlot(slot);
+      found[i] = slots_[slot].record;
+      if (found[i] != nullptr) __builtin_prefetch(found[i]);
     }
-    for (size_t i = 0; i < some.size(); ++i) found[first + i] = Find(some[i]);
+    if (const size_t i = step - 2 * kLead; i < keys.size() && found[i] != nullptr) {
+      if (found[i]->key() != keys[i].bytes) found[i] = Find(keys[i]);
+    }
   }
 }
 

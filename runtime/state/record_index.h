@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/state/record_arena.h"
+#include "runtime/state/record.h"
 #include "runtime/state/state_key.h"
 
 namespace millrace {
@@ -25,6 +25,11 @@ class RecordIndex {
     }
   }
   void FindAll(std::span<const StateKey> keys, std::span<Record*> found) const;
+
+  void Prefetch(uint32_t hash) const {
+    __builtin_prefetch(&slots_[HomeOf(hash)]);
+    __builtin_prefetch(&slots_[HomeOf(hash + 4)]);  // A probe often runs into the next cache line.
+  }
 
   void Add(Record& record);
   void Replace(const Record& old, Record& record) { slots_[SlotOf(old.hash, &old)].record = &record; }

@@ -12,6 +12,10 @@ size_t RoomyNodeCapacity(size_t size) {
   return size > kFullNodeBytes ? size : std::min(2 * size - sizeof(SortedNode::Header), kFullNodeBytes);
 }
 
+size_t SizeOfLoneEntry(std::string_view sub_key, std::string_view value) {
+  return sizeof(SortedNode::Header) + SortedNode::SizeOfEntry(sub_key.size() + value.size());
+}
+
 // The shortest prefix of `after` that comes after `before`.
 std::string_view ShortestSeparator(std::string_view before, std::string_view after) {
   return after.substr(0, std::ranges::mismatch(before, after).in2 - after.begin() + 1);
@@ -86,14 +90,14 @@ SortedNode::Header& SortedTable::OpenRootHeader(StateHandle handle) {
 void SortedTable::Put(StateHandle handle, std::string_view sub_key, std::string_view value) {
   if (!roots_.Contains(handle)) {
     // Without room to grow, since many maps never get a second entry.
-    const size_t capacity =
-        sizeof(SortedNode::Header) + SortedNode::SizeOfEntry(sub_key.size() + value.size());
-    SortedNode root(roots_.Write(handle, capacity), capacity, /*level=*/0);
-    root.header().map_size = 1;
-    return root.Insert(0, sub_key, value);
+    WriteLoneEntry(handle, kRoot, SizeOfLoneEntry(sub_key, value), sub_key, value).header().map_size = 1;
+    return;
   }
   if (!Descend(handle, sub_key)) {
     ++OpenRootHeader(handle).map_size;
+    const Step& leaf = path_.back();
+    const size_t size = leaf.node.size() + SortedNode::SizeOfEntry(sub_key.size() + value.size());
+    if (leaf.index == leaf.node.count() && size > kFullNodeBytes) return StartLeaf(handle, sub_key, value);
     return Insert(handle, path_.size() - 1, sub_key, value);
   }
   Step& leaf = path_.back();
@@ -101,6 +105,25 @@ void SortedTable::Put(StateHandle handle, std::string_view sub_key, std::string_
   Open(handle, leaf, leaf.node.size() + std::max(value.size(), old_size) - old_size)
       .SetValue(leaf.index, value);
   SplitIfFull(handle, path_.size() - 1);
+}
+
+SortedNode SortedTable::WriteLoneEntry(StateHandle handle, NodeNumber number, size_t capacity,
+                                       std::string_view sub_key, std::string_view value) {
+  SortedNode leaf(WriteNode(handle, number, capacity), capacity, /*level=*/0);
+  leaf.Insert(0, sub_key, value);
+  return leaf;
+}
+
+// Entries often come in order. The full leaf then stays as it is, and need not be copied or checkpointed
+// again.
+void SortedTable::StartLeaf(StateHandle handle, std::string_view sub_key, std::string_view value) {
+  const size_t depth = path_.size() - 1;
+  const SortedNode full = path_[depth].node;
+  const std::string_view separator = ShortestSeparator(full.SubKeyAt(full.count() - 1), sub_key);
+  const NodeNumber right = ++OpenRootHeader(handle).last_node;
+  WriteLoneEntry(handle, right, RoomyNodeCapacity(SizeOfLoneEntry(sub_key, value)), sub_key, value);
+  if (depth == 0) WriteEntries(handle, ++OpenRootHeader(handle).last_node, full, 0, full.count());
+  LinkSibling(handle, depth, separator, right);
 }
 
 void SortedTable::Insert(StateHandle handle, size_t depth, std::string_view sub_key, std::string_view value) {
@@ -135,14 +158,22 @@ void SortedTable::SplitIfFull(StateHandle handle, size_t depth) {
   const NodeNumber left = depth == 0 ? ++OpenRootHeader(handle).last_node : step.number;
   WriteEntries(handle, left, full, 0, cut);
   WriteEntries(handle, right, full, cut, count);
+  LinkSibling(handle, depth, separator, right);
+}
+
+// A root gets two children instead: `right`, and the latest node, to which its entries have moved.
+void SortedTable::LinkSibling(StateHandle handle, size_t depth, std::string_view separator,
+                              NodeNumber right) {
   if (depth > 0) {
     ++path_[depth - 1].index;
     return Insert(handle, depth - 1, separator, RawBytes(right));
   }
+  const SortedNode::Header old = Root(handle).header();
+  const NodeNumber left = old.last_node;
   const size_t capacity = RoomyNodeCapacity(sizeof(SortedNode::Header) +
                                             2 * SortedNode::SizeOfEntry(sizeof left) + separator.size());
-  SortedNode root(roots_.Write(handle, capacity), capacity, full.header().level + 1);
-  root.header().map_size = full.header().map_size;
+  SortedNode root(roots_.Write(handle, capacity), capacity, old.level + 1);
+  root.header().map_size = old.map_size;
   root.header().last_node = left;
   root.Insert(0, "", RawBytes(left));
   root.Insert(1, separator, RawBytes(right));

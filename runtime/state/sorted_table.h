@@ -60,7 +60,11 @@ class SortedTable {
   void WriteEntries(StateHandle handle, NodeNumber number, const SortedNode& source, size_t first,
                     size_t last);
   void Insert(StateHandle handle, size_t depth, std::string_view sub_key, std::string_view value);
+  SortedNode WriteLoneEntry(StateHandle handle, NodeNumber number, size_t capacity, std::string_view sub_key,
+                            std::string_view value);
+  void StartLeaf(StateHandle handle, std::string_view sub_key, std::string_view value);
   void SplitIfFull(StateHandle handle, size_t depth);
+  void LinkSibling(StateHandle handle, size_t depth, std::string_view separator, NodeNumber right);
   void EraseChildren(StateHandle handle, const SortedNode& node);
 
   ValueTable& roots_;

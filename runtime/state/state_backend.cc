@@ -126,14 +126,16 @@ void StateBackend::StoreTimers() {
   for (const auto& [name, timers] : timers_) timers->StoreBuffered();
 }
 
-void StateBackend::Journal(bool everything) {
-  for (const auto& [name, table] : values_) table->Journal(everything);
-}
-
 void StateBackend::Trim() {
+  if (unfinished_) return ContinueCheckpoint();
   share_.Set(AllocatedBytes());
   if (share_.IsTooLarge()) Evict();
-  if (!share_.HasRoomToCopy(SumOverTables(&ValueTable::changed_bytes))) Journal(/*everything=*/false);
+  if (share_.HasRoomToCopy(SumOverTables(&ValueTable::changed_bytes))) return;
+  for (uint32_t key_group = 0; key_group < key_groups_; ++key_group) Journal(key_group, /*everything=*/false);
+}
+
+void StateBackend::Journal(uint32_t key_group, bool everything) {
+  for (const auto& [name, table] : values_) table->Journal(key_group, everything);
 }
 
 // A group gives up what has not been used since its last turn, so two turns of all leave only what handles
@@ -147,19 +149,38 @@ void StateBackend::Evict() {
   }
 }
 
-void StateBackend::Checkpoint(std::function<void(const std::vector<StateJournal::File>&)> done) {
+void StateBackend::Checkpoint(OnDurable done) {
+  MILLRACE_CHECK(!unfinished_);
   if (retired_) {
     journal_.Restart();
     return journal_.Seal(0, std::move(done));
   }
   StoreTimers();
-  // Writing all of it costs little more than its changes, and frees the files so far.
-  const bool everything =
-      ByteSize() <= 2 * SumOverTables(&ValueTable::changed_bytes) + kSmallStateBytes &&
-      std::ranges::none_of(values_, [](const auto& table) { return table.second->has_spilled(); });
+  const bool everything = ShouldWriteEverything();
   if (everything) journal_.Restart();
-  Journal(everything);
+  unfinished_ = UnfinishedCheckpoint{everything, std::move(done)};
+  ContinueCheckpoint();
+}
+
+// That frees the files so far. It pays if it costs little more than the changes, and the files would
+// otherwise hold much that is out of date, which they do not if the state has only grown.
+bool StateBackend::ShouldWriteEverything() const {
+  if (std::ranges::any_of(values_, [](const auto& table) { return table.second->has_spilled(); }))
+    return false;
+  const size_t live = ByteSize();
+  const size_t changed = SumOverTables(&ValueTable::changed_bytes);
+  return live <= kSmallStateBytes ||
+         (live <= 2 * changed && journal_.appended_bytes() + changed >= live / 2 * 3);
+}
+
+void StateBackend::ContinueCheckpoint() {
+  auto& [everything, done, key_group] = unfinished_.value();
+  for (; key_group < key_groups_; ++key_group) {
+    if (journal_.congested()) return;
+    Journal(key_group, everything);
+  }
   journal_.Seal(ByteSize(), std::move(done));
+  unfinished_.reset();
 }
 
 }  // namespace millrace

@@ -22,6 +22,8 @@ using TableSchemas = std::map<std::string, std::string>;
 // Keeps an operator's state within the budget, and in checkpoints. This is the task's side of KeyedState.
 class StateBackend final : public KeyedState {
  public:
+  using OnDurable = std::function<void(const std::vector<StateJournal::File>&)>;
+
   // What one subtask saved. `key_groups` are those of it that come here.
   struct Saved {
     TableSchemas schemas;
@@ -45,11 +47,13 @@ class StateBackend final : public KeyedState {
 
   // The rest is for between the operator's calls.
 
-  // Spills, if the budget asks for that.
+  // Goes on with a checkpoint, or spills if the budget asks for that.
   void Trim();
-  bool congested() const { return journal_.congested(); }
-  // Takes the state as it is now. `done` gets its files on an I/O thread, once they are durable.
-  void Checkpoint(std::function<void(const std::vector<StateJournal::File>&)> done);
+  // The operator must wait, and Trim be called once the journal wakes the task.
+  bool congested() const { return unfinished_.has_value() || journal_.congested(); }
+  // Takes the state as it is now. `done` gets its files on an I/O thread, once they are durable. It copies
+  // only as much as the journal has room for, and stays congested until Trim has copied the rest.
+  void Checkpoint(OnDurable done);
   // For state that no row will ever ask for again. Checkpoints then hold nothing.
   void Retire() { retired_ = true; }
 
@@ -60,13 +64,21 @@ class StateBackend final : public KeyedState {
   size_t SpilledBytes() const { return SumOverTables(&ValueTable::spilled_bytes); }
 
  private:
+  struct UnfinishedCheckpoint {
+    bool everything;
+    OnDurable done;
+    uint32_t next_group = 0;
+  };
+
   ValueTable& OpenValues(const std::string& name, std::string_view schema);
   void Restore(const std::string& name, ValueTable& table);
   size_t SumOverTables(size_t (ValueTable::*measure)() const) const;
   size_t BufferedTimerBytes() const;
   size_t AllocatedBytes() const;
   void StoreTimers();
-  void Journal(bool everything);
+  void Journal(uint32_t key_group, bool everything);
+  bool ShouldWriteEverything() const;
+  void ContinueCheckpoint();
   void Evict();
 
   const uint32_t key_groups_;
@@ -86,6 +98,7 @@ class StateBackend final : public KeyedState {
   std::map<std::string, std::unique_ptr<SortedTable>> sorted_;
   std::map<std::string, std::unique_ptr<TimerQueue>> timers_;
   uint32_t next_evicted_group_ = 0;
+  std::optional<UnfinishedCheckpoint> unfinished_;
   bool retired_ = false;
 };
 

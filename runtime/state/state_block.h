@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <optional>
@@ -14,7 +15,8 @@ namespace millrace {
 // Changes to one key group of one table: the unit in which state files are written, checked and read.
 // It does not both set and erase a key, and a later block overrides an earlier one.
 struct StateBlock {
-  static constexpr size_t kFullBytes = 1 << 20;
+  static constexpr size_t kFullBytes = 256 << 10;
+  static constexpr size_t kHeaderBytes = 3 * sizeof(uint32_t);  // Of each change.
   static constexpr uint32_t kErasedMark = UINT32_MAX;
 
   // No value erases the key.
@@ -44,12 +46,17 @@ using BlockSink = std::function<void(StateBlock)>;
 // Cuts a run of changes into blocks.
 class BlockCutter {
  public:
-  BlockCutter(std::string table, uint32_t key_group, const BlockSink& sink)
-      : block_{std::move(table), key_group}, sink_(sink) {}
+  // `most_bytes` is a guess at all the changes, which spares growing a block bit by bit.
+  BlockCutter(std::string table, uint32_t key_group, const BlockSink& sink, size_t most_bytes = 0)
+      : block_{std::move(table), key_group},
+        sink_(sink),
+        room_(std::min(most_bytes, StateBlock::kFullBytes)) {}
 
   void Add(uint32_t hash, std::string_view key, std::optional<std::string_view> value) {
+    const size_t size = StateBlock::kHeaderBytes + key.size() + value.value_or("").size();
+    if (block_.records.size() + size > StateBlock::kFullBytes) Finish();
+    if (block_.records.empty()) block_.records.reserve(std::max(room_, size));
     block_.Add(hash, key, value);
-    if (block_.records.size() >= StateBlock::kFullBytes) Finish();
   }
   void Finish() {
     if (!block_.records.empty()) sink_({block_.table, block_.key_group, std::exchange(block_.records, {})});
@@ -58,6 +65,7 @@ class BlockCutter {
  private:
   StateBlock block_;
   const BlockSink& sink_;
+  size_t room_;
 };
 
 }  // namespace millrace

@@ -35,7 +35,7 @@ class StateBudget {
       const size_t limit = budget_.limit_;
       return (used > limit / 8 * 7 && bytes_ > Fair()) || (used > limit && bytes_ > Fair() / 4);
     }
-    // A checkpoint copies what has changed, which takes memory too.
+    // A checkpoint copies what has changed in a key group, which may be all that has, and takes memory too.
     bool HasRoomToCopy(size_t bytes) const {
       return budget_.used_ <= budget_.limit_ / 2 || bytes <= Fair() / 4;
     }

@@ -12,6 +12,8 @@ constexpr std::string_view kStateFileMagic = "MILLSTAT";
 constexpr uint32_t kStateFileVersion = 1;
 constexpr size_t kStateFileHeaderBytes = kStateFileMagic.size() + sizeof kStateFileVersion;
 constexpr size_t kStateFileFooterBytes = 2 * sizeof(uint64_t);
+// Smaller blocks are gathered, since a copy of them costs less than a write for each.
+constexpr size_t kSmallBlockBytes = 32 << 10;
 
 uint64_t StateChecksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
@@ -34,20 +36,23 @@ void StateFileWriter::Append(const StateBlock& block) {
   AppendSized(block.table, index_);
   index_.append(RawBytes(block.key_group)).append(RawBytes(uint64_t{block.records.size()}));
   index_.append(RawBytes(StateChecksum(block.records)));
-  buffer_ += block.records;
-  if (buffer_.size() < StateBlock::kFullBytes) return;
+  size_ += block.records.size();
+  const bool is_small = block.records.size() < kSmallBlockBytes;
+  if (is_small) buffer_ += block.records;
+  if (is_small && buffer_.size() < StateBlock::kFullBytes) return;
   file_->Append(buffer_);
-  size_ += buffer_.size();
   buffer_.clear();
+  if (!is_small) file_->Append(block.records);
 }
 
 uint64_t StateFileWriter::Finish() {
   buffer_.append(index_).append(RawBytes(uint64_t{index_.size()})).append(RawBytes(StateChecksum(index_)));
   file_->Append(buffer_);
   file_->Sync();
+  file_->Uncache();
   file_ = nullptr;
   files_.SyncFolder(std::string(FolderOf(path_)));
-  return size_ + buffer_.size();
+  return kStateFileHeaderBytes + size_ + index_.size() + kStateFileFooterBytes;
 }
 
 StateFileReader::StateFileReader(FileSystem& files, const std::vector<std::string>& paths) {

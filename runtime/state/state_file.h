@@ -30,7 +30,7 @@ class StateFileWriter {
   std::unique_ptr<WritableFile> file_;
   std::string buffer_;
   std::string index_;
-  uint64_t size_ = 0;
+  uint64_t size_ = 0;  // Of the blocks.
 };
 
 // Reads files as one, in which each key has the value of the latest block that names it. Throws Invalid for a

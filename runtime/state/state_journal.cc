@@ -12,14 +12,18 @@ namespace millrace {
 namespace {
 
 constexpr size_t kMostUnwrittenJournalBytes = 32 << 20;
-constexpr size_t kMostJournalFiles = 12;
+constexpr size_t kJournalBytesInOnePost = 1 << 20;
+constexpr size_t kToleratedJournalWaste = 1 << 20;
+
+// Beside reading large state, a few more files cost a restore little, and merging them would cost much.
+size_t MostJournalFiles(uint64_t live_bytes) { return std::clamp<uint64_t>(live_bytes / (8 << 20), 12, 64); }
 
 // Picks the first of the newest files that are worth merging, if any are.
 std::optional<size_t> FirstFileToMerge(std::span<const StateJournal::File> files, uint64_t live_bytes) {
   uint64_t total = 0;
   for (const StateJournal::File& file : files) total += file.size;
-  if (files.size() > 1 && total > 3 * live_bytes + StateBlock::kFullBytes) return 0;
-  if (files.size() <= kMostJournalFiles) return std::nullopt;
+  if (files.size() > 1 && total > 3 * live_bytes + kToleratedJournalWaste) return 0;
+  if (files.size() <= MostJournalFiles(live_bytes)) return std::nullopt;
   // A file is merged only with as much again, so each byte is rewritten a logarithmic number of times.
   size_t first = 0;
   for (; first + 2 < files.size() && 2 * files[first].size > total; ++first) total -= files[first].size;
@@ -138,14 +142,21 @@ StateJournal::StateJournal(Setup setup) : writer_(std::make_shared<Writer>(std::
 StateJournal::~StateJournal() { writer_->stopped = true; }
 
 void StateJournal::Append(StateBlock block) {
+  appended_bytes_ += block.records.size();
   gathered_bytes_ += block.records.size();
   gathered_.push_back(std::move(block));
-  if (gathered_bytes_ >= StateBlock::kFullBytes) PostGathered();
+  if (gathered_bytes_ >= kJournalBytesInOnePost) PostGathered();
 }
 
-void StateJournal::Adopt(File file) { writer_->Adopt(std::move(file)); }
+void StateJournal::Adopt(File file) {
+  appended_bytes_ += file.size;
+  writer_->Adopt(std::move(file));
+}
 
-void StateJournal::AppendNow(const StateBlock& block) { writer_->Append(block); }
+void StateJournal::AppendNow(const StateBlock& block) {
+  appended_bytes_ += block.records.size();
+  writer_->Append(block);
+}
 
 bool StateJournal::congested() const { return writer_->unwritten_bytes > kMostUnwrittenJournalBytes; }
 
@@ -161,7 +172,7 @@ void StateJournal::PostGathered() {
 
 void StateJournal::Restart() {
   gathered_.clear();
-  gathered_bytes_ = 0;
+  gathered_bytes_ = appended_bytes_ = 0;
   writer_->Post(&Writer::Restart);
 }
 

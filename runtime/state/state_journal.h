@@ -44,6 +44,8 @@ class StateJournal {
   void AppendNow(const StateBlock& block);
   // The task should wait, since storage is not keeping up.
   bool congested() const;
+  // All that it was given since it began or restarted. Merges may have dropped some of that.
+  uint64_t appended_bytes() const { return appended_bytes_; }
 
   // Forgets all that came before.
   void Restart();
@@ -59,6 +61,7 @@ class StateJournal {
   const std::shared_ptr<Writer> writer_;
   std::vector<StateBlock> gathered_;
   size_t gathered_bytes_ = 0;
+  uint64_t appended_bytes_ = 0;
 };
 
 }  // namespace millrace

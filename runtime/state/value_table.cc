@@ -16,10 +16,8 @@ ValueTable::ValueTable(std::string name, uint32_t key_groups, const BlockSink& j
 ValueTable::~ValueTable() = default;
 
 void ValueTable::Resolve(std::span<const StateKey> keys) {
-  for (const uint32_t key_group : wasteful_groups_) {
-    if (groups_[key_group].arena.wasteful()) Compact(key_group, [](Record&, const auto& copy) { copy(); });
-  }
-  wasteful_groups_.clear();
+  for (const uint32_t key_group : untidy_groups_) Tidy(groups_[key_group]);
+  untidy_groups_.clear();
   index_.ShrinkIfSparse();
 
   keys_.assign(keys.begin(), keys.end());
@@ -42,13 +40,22 @@ Record* ValueTable::Find(const StateKey& key) {
   return record;
 }
 
+char* ValueTable::MakeRoom(Group& group, size_t size) {
+  if (Record* hole = group.arena.Reuse(size)) {
+    // If the journal was behind on the former record, it is already bound to look at this place.
+    if (!hole->journal_is_behind) group.changed.push_back(hole);
+    return reinterpret_cast<char*>(hole);
+  }
+  arena_bytes_ -= group.arena.allocated_bytes();
+  char* memory = group.arena.Allocate(size);
+  arena_bytes_ += group.arena.allocated_bytes();
+  return memory;
+}
+
 Record& ValueTable::Allocate(const StateKey& key, size_t value_size) {
   if (key.bytes.size() > Record::kMostKeyBytes) throw BadRecord("a key exceeds 64 MB");
   if (value_size > INT32_MAX) throw BadRecord("the state of one key exceeds 2 GB");
-  RecordArena& arena = groups_[key.key_group].arena;
-  arena_bytes_ -= arena.allocated_bytes();
-  char* memory = arena.Allocate(sizeof(Record) + key.bytes.size() + value_size);
-  arena_bytes_ += arena.allocated_bytes();
+  char* memory = MakeRoom(groups_[key.key_group], sizeof(Record) + key.bytes.size() + value_size);
   std::ranges::copy(key.bytes, memory + sizeof(Record));
   return *new (memory)
       Record{key.hash, static_cast<uint32_t>(value_size), static_cast<uint32_t>(key.bytes.size())};
@@ -110,7 +117,7 @@ void ValueTable::EraseUnread(const StateKey& key, size_t size) {
 void ValueTable::TakeAll(const StateKey& prefix, absl::FunctionRef<uint32_t(std::string_view)> hash_of,
                          absl::FunctionRef<void(std::string_view, std::string_view)> visit) {
   Resolve({});
-  groups_[prefix.key_group].arena.ForEach([&](Record& record) {
+  groups_[prefix.key_group].arena.ForEachLive([&](Record& record) {
     if (!record.key().starts_with(prefix.bytes)) return;
     visit(record.key(), record.value());
     Erase(prefix.key_group, record);
@@ -125,20 +132,24 @@ void ValueTable::TakeAll(const StateKey& prefix, absl::FunctionRef<uint32_t(std:
 void ValueTable::Discard(uint32_t key_group, Record& record) {
   byte_size_ -= empty() ? byte_size_ : std::min(record.size(), byte_size_);
   if (record.journal_is_behind) changed_bytes_ -= record.size();
-  RecordArena& arena = groups_[key_group].arena;
-  const bool was_wasteful = arena.wasteful();
-  arena.Erase(record);
-  if (arena.wasteful() && !was_wasteful) wasteful_groups_.push_back(key_group);
+  Group& group = groups_[key_group];
+  group.arena.Erase(record);
+  if (!std::exchange(group.is_untidy, true)) untidy_groups_.push_back(key_group);
+}
+
+void ValueTable::Tidy(Group& group) {
+  group.is_untidy = false;
+  group.arena.wasteful() ? Compact(group, [](Record&, const auto& copy) { copy(); }) : group.arena.Recycle();
 }
 
 // Calls `keep(record, copy)` for each record of the group. Those for which it does not call `copy()` are
 // gone.
 template <typename Keep>
-void ValueTable::Compact(uint32_t key_group, Keep keep) {
-  Group& group = groups_[key_group];
+void ValueTable::Compact(Group& group, Keep keep) {
   group.changed = {};  // Every copy counts as new.
   arena_bytes_ -= group.arena.allocated_bytes();
-  group.arena.Drain([&](Record& record) {
+  const auto prefetch = [&](const Record& record) { index_.Prefetch(record.hash); };
+  group.arena.Drain(prefetch, [&](Record& record) {
     keep(record, [&] {
       auto* copy =
           static_cast<Record*>(std::memcpy(group.arena.Allocate(record.size()), &record, record.size()));
@@ -156,21 +167,20 @@ void ValueTable::JournalErasure(const StateKey& key) {
   changed_bytes_ += erased.records.size();
 }
 
-void ValueTable::Journal(bool everything) {
+void ValueTable::Journal(uint32_t key_group, bool everything) {
   MILLRACE_CHECK(!everything || !has_spilled());
-  for (uint32_t key_group = 0; key_group < groups_.size(); ++key_group) JournalGroup(key_group, everything);
-}
-
-void ValueTable::JournalGroup(uint32_t key_group, bool everything) {
   Group& group = groups_[key_group];
   // Erasures go first, since a key may have been written again.
   std::string erased = std::exchange(group.erased.records, {});
   changed_bytes_ -= erased.size();
   if (!erased.empty() && !everything) journal_({name_, key_group, std::move(erased)});
 
-  BlockCutter blocks(name_, key_group, journal_);
+  const size_t live_bytes = group.arena.live_bytes();
+  BlockCutter blocks(name_, key_group, journal_,
+                     everything ? live_bytes : std::min(live_bytes, changed_bytes_));
   const auto add = [&](Record& record) {
-    if (!record.journal_is_behind && !everything) return;
+    if (record.erased) record.journal_is_behind = 0;
+    if (record.erased || (!record.journal_is_behind && !everything)) return;
     blocks.Add(record.hash, record.key(), record.value());
     if (record.journal_is_behind) changed_bytes_ -= record.size();
     record.journal_is_behind = 0;
@@ -178,19 +188,19 @@ void ValueTable::JournalGroup(uint32_t key_group, bool everything) {
   };
   group.arena.ForEachNew(everything, add);
   for (Record* record : std::exchange(group.changed, {})) {
-    if (!record->erased && !everything) add(*record);
+    if (!everything) add(*record);
   }
   blocks.Finish();
 }
 
 void ValueTable::Evict(uint32_t key_group) {
   if (groups_[key_group].arena.allocated_bytes() == 0) return;
-  JournalGroup(key_group, /*everything=*/false);  // So a checkpoint never has to read from disk.
+  Journal(key_group, /*everything=*/false);  // So a checkpoint never has to read from disk.
   absl::flat_hash_map<const Record*, StateHandle> handles;
   for (StateHandle handle = 0; handle < resolved_.size(); ++handle) {
     if (keys_[handle].key_group == key_group) handles[resolved_[handle]] = handle;
   }
-  Compact(key_group, [&](Record& record, const auto& copy) {
+  Compact(groups_[key_group], [&](Record& record, const auto& copy) {
     const bool was_used = record.used;
     record.used = 0;
     if (const auto handle = handles.find(&record); handle != handles.end()) {

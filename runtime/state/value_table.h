@@ -10,6 +10,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include "runtime/state/record_arena.h"
 #include "runtime/state/record_index.h"
 #include "runtime/state/state_block.h"
 
@@ -35,6 +36,7 @@ class ValueTable {
   // The value of a key that the table contains.
   std::string_view Get(StateHandle handle) const { return resolved_[handle]->value(); }
   // Gives the key a value of `size` bytes, all of which the caller must fill unless its size stays the same.
+  // If that changes, a view of the old value stays readable.
   char* Write(StateHandle handle, size_t size) { return Write(keys_[handle], resolved_[handle], size); }
   void Erase(StateHandle handle);
 
@@ -75,31 +77,35 @@ class ValueTable {
 
   // Adds a key that it does not contain. `in_journal` says that the journal already has it.
   void Restore(const StateKey& key, std::string_view value, bool in_journal);
-  // Gives the journal what it lacks, or else every record, which needs them all to be in memory.
-  void Journal(bool everything);
+  // Gives the journal what it lacks of a key group, or else every record, which needs them all to be in
+  // memory.
+  void Journal(uint32_t key_group, bool everything);
   // Moves to disk the records of a key group that have not been used since its last eviction.
   void Evict(uint32_t key_group);
 
  private:
   struct Group {
     RecordArena arena;
-    std::vector<Record*> changed;  // In place. The arena knows which records are new.
+    // Changed in place, or made in that of an erased record. The arena knows which others are new.
+    std::vector<Record*> changed;
     StateBlock erased;
     size_t spilled_records = 0;  // Those that are only on disk.
+    bool is_untidy = false;
   };
 
+  char* MakeRoom(Group& group, size_t size);
   Record& Allocate(const StateKey& key, size_t value_size);
   Record* Replace(const StateKey& key, Record* old, size_t value_size);
   void MarkChanged(uint32_t key_group, Record& record);
   void Discard(uint32_t key_group, Record& record);
   void JournalErasure(const StateKey& key);
-  void JournalGroup(uint32_t key_group, bool everything);
   void ReadSpilled();
   void ForgetSpilled(uint32_t key_group, size_t size);
   Record* Unspill(const StateKey& key, std::string_view value);
   void Spill(uint32_t key_group, const Record& record);
+  void Tidy(Group& group);
   template <typename Keep>
-  void Compact(uint32_t key_group, Keep keep);
+  void Compact(Group& group, Keep keep);
 
   const std::string name_;
   const BlockSink& journal_;
@@ -107,7 +113,7 @@ class ValueTable {
   std::unique_ptr<SpillArea> spill_;  // Null until it is needed.
 
   std::vector<Group> groups_;
-  std::vector<uint32_t> wasteful_groups_;
+  std::vector<uint32_t> untidy_groups_;  // Those that have erased records since the last Resolve.
   RecordIndex index_;
   size_t spilled_records_ = 0;
   size_t spilled_bytes_ = 0;

@@ -134,6 +134,43 @@ TEST_CASE("a checkpoint writes what has changed, and its files stay few and smal
   CHECK(rig.Save().paths.empty());
 }
 
+TEST_CASE("state that only grows is written once, and state that is overwritten leaves one file", "[state]") {
+  StateRig<ValueTable> rig(&KeyedState::Values);
+  FillNumberedKeys(rig, 1, 1000, 'a');
+  rig.Save();
+  FillNumberedKeys(rig, 1001, 4000, 'a');
+  const std::vector<std::string> grown = rig.Save().paths;
+  CHECK(grown.size() == 2);
+  CHECK(rig.BytesOf(grown) < rig.table->ByteSize() + 1000);
+  FillNumberedKeys(rig, 1, 3000, 'b');
+  CHECK(rig.Save().paths.size() == 1);
+}
+
+TEST_CASE("a checkpoint of large state is copied only as fast as storage takes it", "[state]") {
+  constexpr size_t kGroupBytes = 17 << 20;
+  StateRig<ValueTable> rig(&KeyedState::Values);
+  std::vector<StateKey> keys;
+  for (const std::string_view name : {"a", "b", "c", "d"})
+    keys.push_back({static_cast<uint32_t>(keys.size()), 0, name});
+  rig.table->Resolve(keys);
+  for (StateHandle key = 0; key < keys.size(); ++key)
+    std::memset(rig.table->Write(key, kGroupBytes), keys[key].bytes[0], kGroupBytes);
+
+  StateBackend::Saved saved{.schemas = rig.state->schemas(), .key_groups = {0, 1, 2, 3}};
+  rig.state->Checkpoint([&](const auto& files) { saved.paths = {files.at(0).path}; });
+  rig.state->Trim();
+  CHECK(rig.table->changed_bytes() / kGroupBytes == 2);
+  rig.storage.RunIo();
+  CHECK(rig.state->congested());  // The operator must not yet change what is left to copy.
+  CHECK(saved.paths.empty());
+  for (; rig.state->congested(); rig.storage.RunIo()) rig.state->Trim();
+
+  rig.Restore({saved});
+  rig.table->Resolve(keys);
+  for (StateHandle key = 0; key < keys.size(); ++key)
+    CHECK((rig.table->Get(key) == std::string(kGroupBytes, keys[key].bytes[0])));
+}
+
 using SortedModel = std::map<std::string, std::string>;
 
 bool SeeksAlike(const SortedMap& map, const SortedModel& model, const std::string& sub_key) {
@@ -186,6 +223,20 @@ TEST_CASE("a sorted table behaves as a map of maps, over many levels", "[state]"
     models.assign(names.size(), {});
     REQUIRE(rig.state->empty());
   }
+}
+
+TEST_CASE("large entries that come in order are each stored and checkpointed once", "[state]") {
+  StateRig<SortedTable> rig(&KeyedState::Sorted);
+  const std::set<std::string> names = {"a"};
+  SortedModel model;
+  rig.table->Resolve(CollidingKeys(names));
+  for (int entry = 0; entry < 300; ++entry) {
+    const std::string sub_key = fmt::format("{:03}", entry);
+    rig.table->Put(0, sub_key, model[sub_key] = std::string(10'000, static_cast<char>('a' + entry % 26)));
+    if (entry > 5) REQUIRE(rig.BytesOf({rig.Save().paths.back()}) < (entry == 6 ? 80'000 : 15'000));
+  }
+  for (const char* sub_key : {"", "000", "1505", "299", "3"})
+    CHECK(SeeksAlike(rig.table->Get(0), model, sub_key));
 }
 
 TEST_CASE("timers fire by time and in pieces, wherever they are kept", "[state]") {

@@ -60,7 +60,7 @@ StateBackend::Saved TestStorage::Save(StateBackend& state) {
   state.Checkpoint([&](const std::vector<StateJournal::File>& sealed) {
     for (const StateJournal::File& file : sealed) saved.paths.push_back(file.path);
   });
-  RunIo();
+  for (RunIo(); state.congested(); RunIo()) state.Trim();
   return saved;
 }
 
