@@ -51,7 +51,7 @@ class LocalFile final : public ReadableFile, public WritableFile {
   }
 
   void Append(std::string_view bytes) override {
-    // The disk starts early, so that Sync has little left to wait for. It also reports any failure of this.
+    // The disk starts early, so that Sync has little left to wait for. Sync reports any failure here.
     if (unflushed_bytes_ >= kWriteBehindBytes) {
       sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
       unflushed_bytes_ = 0;

@@ -2,11 +2,22 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
+#include <utility>
+
+#include <sys/mman.h>
 
 namespace millrace {
 namespace {
 
 constexpr size_t kMinRecordSlots = 16;
+
+// In a large index on small pages, nearly every lookup also has to walk the page table. It is only a hint.
+void AskForHugePages(void* memory, size_t size) {
+  constexpr size_t kHugePageBytes = 2 << 20;
+  if (std::align(kHugePageBytes, kHugePageBytes, memory, size) != nullptr)
+    madvise(memory, size / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+}
 
 }  // namespace
 
@@ -55,7 +66,11 @@ void RecordIndex::ShrinkIfSparse() {
 }
 
 void RecordIndex::Resize(size_t slots) {
-  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(slots))) {
+  std::vector<Slot> empty;
+  empty.reserve(slots);
+  AskForHugePages(empty.data(), slots * sizeof(Slot));
+  empty.resize(slots);
+  for (const Slot& slot : std::exchange(slots_, std::move(empty))) {
     if (slot.record != nullptr) slots_[SlotOf(slot.hash, nullptr)] = slot;
   }
 }

@@ -128,7 +128,8 @@ void WriteRowColumn(const Column& column, RowIndexes rows, char** cursors) {
       const bool nullable = column.may_have_nulls();
       for (size_t i = 0; i < rows.size(); ++i) {
         char* to = cursors[i];
-        nullable&& column.IsNull(rows[i]) ? WriteRaw(kNullMark, to) : WriteStored(values[rows[i]], to);
+        const bool is_null = nullable && column.IsNull(rows[i]);
+        is_null ? WriteRaw(kNullMark, to) : WriteStored(values[rows[i]], to);
         cursors[i] = to;
       }
     });

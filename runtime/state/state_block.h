@@ -46,11 +46,11 @@ using BlockSink = std::function<void(StateBlock)>;
 // Cuts a run of changes into blocks.
 class BlockCutter {
  public:
-  // `most_bytes` is a guess at all the changes, which spares growing a block bit by bit.
-  BlockCutter(std::string table, uint32_t key_group, const BlockSink& sink, size_t most_bytes = 0)
+  // `likely_bytes` is a guess at all the changes, which spares growing a block bit by bit.
+  BlockCutter(std::string table, uint32_t key_group, const BlockSink& sink, size_t likely_bytes = 0)
       : block_{std::move(table), key_group},
         sink_(sink),
-        room_(std::min(most_bytes, StateBlock::kFullBytes)) {}
+        room_(std::min(likely_bytes, StateBlock::kFullBytes)) {}
 
   void Add(uint32_t hash, std::string_view key, std::optional<std::string_view> value) {
     const size_t size = StateBlock::kHeaderBytes + key.size() + value.value_or("").size();
@@ -59,6 +59,8 @@ class BlockCutter {
     block_.Add(hash, key, value);
   }
   void Finish() {
+    // Those who hold blocks count only their records.
+    if (block_.records.capacity() > 2 * block_.records.size()) block_.records.shrink_to_fit();
     if (!block_.records.empty()) sink_({block_.table, block_.key_group, std::exchange(block_.records, {})});
   }
 

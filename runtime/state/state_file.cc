@@ -14,6 +14,8 @@ constexpr size_t kStateFileHeaderBytes = kStateFileMagic.size() + sizeof kStateF
 constexpr size_t kStateFileFooterBytes = 2 * sizeof(uint64_t);
 // Smaller blocks are gathered, since a copy of them costs less than a write for each.
 constexpr size_t kSmallBlockBytes = 32 << 10;
+// Smaller files crowd nothing out of the page cache, and are the ones that are soon merged or handed over.
+constexpr size_t kLeastUncachedBytes = 8 << 20;
 
 uint64_t StateChecksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
@@ -49,7 +51,7 @@ uint64_t StateFileWriter::Finish() {
   buffer_.append(index_).append(RawBytes(uint64_t{index_.size()})).append(RawBytes(StateChecksum(index_)));
   file_->Append(buffer_);
   file_->Sync();
-  file_->Uncache();
+  if (size_ >= kLeastUncachedBytes) file_->Uncache();
   file_ = nullptr;
   files_.SyncFolder(std::string(FolderOf(path_)));
   return kStateFileHeaderBytes + size_ + index_.size() + kStateFileFooterBytes;
