@@ -14,7 +14,7 @@ std::vector<Field> FileMetadata();
 
 // Sizes that change the speed and never the rows.
 struct FileSourceTuning {
-  size_t chunk_bytes = size_t{256} << 10;  // With its index and its columns, it stays in a core's L2 cache.
+  size_t chunk_bytes = size_t{256} << 10;  // With its columns, it stays in a core's L2 cache.
   uint64_t smallest_cut_bytes = uint64_t{8} << 20;
 };
 

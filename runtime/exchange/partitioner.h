@@ -27,7 +27,7 @@ class Partitioner {
 
   virtual ~Partitioner() = default;
   virtual bool takes_rows() const { return true; }  // If not, batches are dropped.
-  // Adds each row's position to the lists of its channels, in order. A row may go to several.
+  // Adds each row's position to the lists of its channels, once to each. The rows of a key keep their order.
   virtual void Route(const Batch& batch, std::span<std::vector<uint32_t>> rows_by_channel) = 0;
   // Null if it never makes any. The caller clears them after each Route.
   virtual Partials* partials() { return nullptr; }
