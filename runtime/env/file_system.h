@@ -35,7 +35,7 @@ class WritableFile {
   // Makes the content durable. The name needs FileSystem::SyncFolder. On S3 nothing can be appended
   // afterwards.
   virtual void Sync() = 0;
-  // Says that what has been synced will not be read soon, so it need not crowd other files out of memory.
+  // Says that what has been written will not be read soon, so it need not crowd other files out of memory.
   virtual void Uncache() {}
   // What waits in memory for a request to a remote store: a few megabytes at most.
   virtual size_t held_bytes() const { return 0; }

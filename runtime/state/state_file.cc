@@ -1,6 +1,7 @@
 #include "runtime/state/state_file.h"
 
 #include <ranges>
+#include <utility>
 
 #include <absl/container/flat_hash_set.h>
 #include <xxhash.h>
@@ -38,7 +39,9 @@ void StateFileWriter::Append(const StateBlock& block) {
   AppendSized(block.table, index_);
   index_.append(RawBytes(block.key_group)).append(RawBytes(uint64_t{block.records.size()}));
   index_.append(RawBytes(StateChecksum(block.records)));
-  size_ += block.records.size();
+  const uint64_t size_before = std::exchange(size_, size_ + block.records.size());
+  // A large file thus keeps reusing the same few pages.
+  if (size_ / kLeastUncachedBytes > size_before / kLeastUncachedBytes) file_->Uncache();
   const bool is_small = block.records.size() < kSmallBlockBytes;
   if (is_small) buffer_ += block.records;
   if (is_small && buffer_.size() < StateBlock::kFullBytes) return;

@@ -25,6 +25,7 @@ class PackedRankStore final : public RankStore {
     entrants_.clear();
     entrant_starts_.assign(1, 0);
     for (StateHandle partition = 0; partition < partitions; ++partition) {
+      if (partition + kPartitionsAhead < partitions) Prefetch(partition + kPartitionsAhead);
       ChooseEntrants(partition);
       entrant_starts_.push_back(entrants_.size());
     }
@@ -55,12 +56,21 @@ class PackedRankStore final : public RankStore {
 
  private:
   static constexpr uint64_t kUnranked = 0;
+  static constexpr size_t kPartitionsAhead = 2;
 
   struct Entry {
     std::string_view order;
     std::string_view row;
     uint64_t former_rank;
   };
+
+  // Each part tells where the next one is, so Load would wait for one cache line after the other.
+  void Prefetch(StateHandle partition) const {
+    constexpr size_t kCacheLineBytes = 64;
+    if (!table_.Contains(partition)) return;
+    const std::string_view value = table_.Get(partition);
+    for (size_t at = 0; at < value.size(); at += kCacheLineBytes) __builtin_prefetch(&value[at]);
+  }
 
   void Load(StateHandle partition) {
     before_.clear();
