@@ -2,13 +2,16 @@
 
 import os
 import re
+import resource
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "auction-events"
 BLACKHOLE = "'connector' = 'blackhole'"
+MOST_CACHING_PASSES = 6
 FLINK_TUNING = {
     "pipeline.object-reuse": "true",
     "execution.checkpointing.incremental": "true",
@@ -65,5 +68,10 @@ def generate(events: int, files: int, seed: int) -> Path:
 
 
 def read_into_cache(folder: Path) -> None:
-    """Twice, because the kernel does extra work for a page's second read too."""
-    subprocess.run(["cat", *folder.iterdir(), *folder.iterdir()], stdout=subprocess.DEVNULL, check=True)
+    """Until a pass needs no disk. The kernel does extra work for a page's second read, and may evict some."""
+    for _ in range(MOST_CACHING_PASSES):
+        blocks_before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
+        subprocess.run(["cat", *folder.iterdir()], stdout=subprocess.DEVNULL, check=True)
+        if resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock == blocks_before:
+            return
+    print(f"{folder} does not stay in the page cache, so times include the disk's", file=sys.stderr)
