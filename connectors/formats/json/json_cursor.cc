@@ -140,7 +140,7 @@ std::string_view JsonCursor::ReplaceEscapes(std::string_view string) {
     if (backslash == std::string_view::npos) return unescaped_;
     string.remove_prefix(backslash);
     const size_t size = AppendUnescaped(string, unescaped_);
-    if (size == 0) FailAt(string.data(), R"(an escape such as \\, \n or \u00e9)");
+    if (size == 0) FailAt(&string.front(), R"(an escape such as \\, \n or \u00e9)");
     string.remove_prefix(size);
   }
 }
