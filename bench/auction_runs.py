@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,7 @@ class Run:
     # Only a cluster tells these: the most state that it held, and whether any of that was on disk.
     state_bytes: int = 0
     spilled: bool = False
+    stopped: bool = False  # Before its end, so `seconds` is less than it needs.
 
 
 def median_run(times: int, run: Callable[[], Run]) -> Run:
@@ -47,19 +49,24 @@ def measure_process(command: Sequence[str | Path]) -> tuple[Run, str]:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - start
     if status != 0:
-        sys.exit(f"{command[0]} failed: {output[-1000:]}")
+        sys.exit(f"{shlex.join(map(str, command))} failed: {output[-1000:]}")
     return Run(seconds, usage.ru_maxrss << 10), output
 
 
-def on_flink(*scripts: str) -> Run:
+def on_flink(*scripts: str, most_seconds: int | None = None) -> Run:
     """Runs them in one JVM. The time is the last job's, without start-up and planning."""
     with scratch_folder() as scratch:
         jobs = [scratch / f"{number}.sql" for number in range(len(scripts))]
         for job, script in zip(jobs, scripts, strict=True):
             checkpoints = job.with_suffix(".checkpoints").as_uri()
             job.write_text(f"SET 'execution.checkpointing.dir' = '{checkpoints}';\n{script}")
-        process, output = measure_process([HERE.parent / "scripts/flink/flink-sql", *jobs])
-    return Run(int(re.findall(r"job_ms=(\d+)", output)[-1]) / 1000, process.peak_bytes)
+        limit = [f"FLINK_JOB_SECONDS={most_seconds}"] if most_seconds else []
+        process, output = measure_process(["env", *limit, HERE.parent / "scripts/flink/flink-sql", *jobs])
+    results = re.findall(r"^(OK|STOPPED)\t.*\tjob_ms=(\d+)$", output, re.M)
+    if len(results) < len(scripts):
+        sys.exit(f"Flink did not get to its last script: {output[-1000:]}")
+    outcome, milliseconds = results[-1]
+    return Run(int(milliseconds) / 1000, process.peak_bytes, stopped=outcome == "STOPPED")
 
 
 def in_process(binary: Path, script: str, budget: int | None = None) -> Run:

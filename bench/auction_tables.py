@@ -41,7 +41,8 @@ def mean_speedup(pairs: Pairs) -> float:
 
 
 def times(pair: Pair) -> list[str]:
-    return [f"{pair.base.seconds:.1f}", f"{pair.run.seconds:.2f}", f"{pair.speedup:.1f}"]
+    over = "over " if pair.base.stopped else ""
+    return [f"{over}{pair.base.seconds:.1f}", f"{pair.run.seconds:.2f}", f"{over}{pair.speedup:.1f}"]
 
 
 def against_flink(pairs: Pairs) -> str:

@@ -4,7 +4,11 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
 #include <future>
+#include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +22,13 @@ struct Totals {
   uint64_t events = 0;
   uint64_t checksum = 0;  // Keeps the compiler from dropping any field.
 };
+
+simdjson::padded_string ReadFile(const char* path) {
+  simdjson::padded_string text(std::filesystem::file_size(path));
+  if (!std::ifstream(path).read(text.data(), static_cast<std::streamsize>(text.size())))
+    throw std::runtime_error(std::string("cannot read ") + path);
+  return text;
+}
 
 size_t TextSize(simdjson::ondemand::object& object, std::string_view field) {
   return std::string_view(object.find_field(field)).size();
@@ -46,7 +57,7 @@ Totals ReadEvents(const simdjson::padded_string& text) {
 
 int main(int argc, char** argv) try {
   std::vector<simdjson::padded_string> files;
-  for (int i = 1; i < argc; ++i) files.push_back(simdjson::padded_string::load(argv[i]).value());
+  for (int i = 1; i < argc; ++i) files.push_back(ReadFile(argv[i]));
 
   const auto start = std::chrono::steady_clock::now();
   std::vector<std::future<Totals>> readers;

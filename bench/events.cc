@@ -30,10 +30,10 @@ std::string Letters(int64_t length) {
 
 std::string Timestamp(int64_t millis) {
   const std::time_t seconds = millis / 1000;
-  char text[32];
-  const size_t n = std::strftime(text, sizeof text, "%F %T", std::gmtime(&seconds));
-  std::snprintf(text + n, sizeof text - n, ".%03d", static_cast<int>(millis % 1000));
-  return text;
+  std::array<char, 32> text{};
+  const size_t n = std::strftime(text.data(), text.size(), "%F %T", std::gmtime(&seconds));
+  std::snprintf(&text[n], text.size() - n, ".%03d", static_cast<int>(millis % 1000));
+  return text.data();
 }
 
 int64_t Price() { return std::llround(100 * std::pow(10.0, Below(6'000'000) / 1e6)); }
@@ -99,5 +99,5 @@ int main(int argc, char** argv) {
     }
     out << '\n';
   }
-  return std::all_of(files.begin(), files.end(), [](auto& f) { return f.flush().good(); }) ? 0 : 1;
+  return std::ranges::all_of(files, [](auto& f) { return f.flush().good(); }) ? 0 : 1;
 }
